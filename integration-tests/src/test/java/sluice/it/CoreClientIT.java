@@ -16,6 +16,7 @@ import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.QueueBrowser;
 import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -68,6 +69,7 @@ class CoreClientIT extends BrokerTest {
           - {when: {destination: large.>}, limit: {bandwidth: 2 MB/s, rate: 20/s}}
           - {when: {destination: converted.>}, limit: {rate: 30/s, burst: 1}}
           - {when: {destination: browsed.>, operation: query}, limit: {bandwidth: 2 MB/s}}
+          - {when: {destination: ample.>, operation: query}, limit: {bandwidth: 10 GB/s}}
           - {when: {destination: stuck.>}, limit: {rate: 1/h, per: destination}}
         """));
   }
@@ -128,21 +130,35 @@ class CoreClientIT extends BrokerTest {
   /** The client skips the expired one, and is still waiting for the answer to its first request. */
   @Test
   void aBrowseGoesOnAfterAPacedLargeMessageThatHasExpired() throws Exception {
-    String name = unique("browsed");
+    browsePastAnExpiredMessage(unique("browsed"), 1_000_000, 1);
+  }
+
+  /** In some of these browses, the client's request meets the end of the large message. */
+  @ParameterizedTest
+  @ValueSource(ints = {110_000, 250_000, 450_000, 850_000})
+  void aBrowseGoesOnWhereverInALargeMessageItsRequestArrives(int bytes) throws Exception {
+    browsePastAnExpiredMessage(unique("ample"), bytes, 200);
+  }
+
+  private void browsePastAnExpiredMessage(String name, int bytes, int times) throws Exception {
     send(
         producer,
         "queue://" + name,
         1,
-        1_000_000,
+        bytes,
         DeliveryMode.PERSISTENT,
         (message, number) -> message.setJMSExpiration(1));
     send(producer, "queue://" + name, 3);
 
-    Enumeration<?> browsed = producer.createBrowser(producer.createQueue(name)).getEnumeration();
-
-    assertThat(Collections.list(browsed))
-        .map(each -> numberOf((Message) each))
-        .isEqualTo(numbers(3));
+    for (int i = 0; i < times; i++) {
+      try (QueueBrowser browser = producer.createBrowser(producer.createQueue(name))) {
+        Enumeration<?> browsed = browser.getEnumeration();
+        assertThat(Collections.list(browsed))
+            .as("browse %d", i)
+            .map(each -> numberOf((Message) each))
+            .isEqualTo(numbers(3));
+      }
+    }
   }
 
   Stream<Arguments> everyConsumer() {

@@ -48,6 +48,13 @@ public final class BrokerInternals {
   private static final Field SESSION = RequiredMembers.field(ServerConsumerImpl.class, "session");
   private static final Field SERVER = RequiredMembers.field(ServerConsumerImpl.class, "server");
 
+  private static final Field BROWSE =
+      RequiredMembers.field(ServerConsumerImpl.class, "browserDeliverer");
+  private static final Field NEXT_BROWSED =
+      RequiredMembers.field(
+          BROWSE.getType(),
+          PackagePrefixes.SERVER + "impl.ServerConsumerImpl$BrowserDeliverer#current");
+
   private static final Field OWNER = RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#this$0");
   private static final Field REFERENCE = RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#ref");
   private static final Field BEGUN =
@@ -121,9 +128,13 @@ public final class BrokerInternals {
     }
   }
 
-  /** Whether a CORE consumer has been sent only part of a large message. */
-  public static boolean isAmidLargeMessage(ServerConsumerImpl consumer) {
-    return RequiredMembers.readOrNull(LARGE_MESSAGE, consumer) != null;
+  /**
+   * Whether the broker has tried to send a browser its next message, and has yet to. Only for the
+   * queue's executor.
+   */
+  public static boolean hasMoreToBrowse(ServerConsumerImpl consumer) {
+    Object browse = RequiredMembers.readOrNull(BROWSE, consumer);
+    return browse != null && RequiredMembers.readOrNull(NEXT_BROWSED, browse) != null;
   }
 
   public static ServerConsumerImpl consumerOf(Object deliverer) {

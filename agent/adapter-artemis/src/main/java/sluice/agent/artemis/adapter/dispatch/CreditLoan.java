@@ -57,11 +57,6 @@ final class CreditLoan {
     }
   }
 
-  /** Whether the consumer has borrowed at some time, and has no credit now. */
-  synchronized boolean isInDebt() {
-    return credits != null && credits.get() <= 0;
-  }
-
   private static long keptBelow(int priority, ServerConsumerImpl consumer)
       throws IllegalAccessException {
     return !BrokerInternals.listsDeliveries(consumer)

@@ -81,6 +81,7 @@ final class GatedConsumer {
   private volatile boolean heldSinceLastAsked;
   private volatile boolean heldInChunks;
   private volatile long admittedAtPull;
+  private final AtomicLong pulls = new AtomicLong();
   private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
   private volatile long longestChunk = Long.MAX_VALUE;
 
@@ -216,6 +217,7 @@ final class GatedConsumer {
   /** Called before the broker tries a delivery for a client whose buffer is empty. */
   void pulling() {
     admittedAtPull = admissions.get();
+    pulls.incrementAndGet();
     if (gate.waitsForWindow()) {
       managed.ranDry();
     }
@@ -239,6 +241,11 @@ final class GatedConsumer {
   /** How many messages had passed the gate when the client last asked for one. */
   long admittedAtPull() {
     return admittedAtPull;
+  }
+
+  /** How often the client has asked for a message with its buffer empty. */
+  long pulls() {
+    return pulls.get();
   }
 
   /** How many messages have passed the gate. */
