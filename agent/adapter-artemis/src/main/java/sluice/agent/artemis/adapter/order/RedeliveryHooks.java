@@ -24,7 +24,7 @@ import sluice.spi.order.SeenMessages;
  */
 @ForReleases(since = "2.16", before = "2.31")
 public final class RedeliveryHooks {
-  private static final SideTable<ServerConsumer, Deliveries> DELIVERIES = new SideTable<>();
+  private static final SideTable<ServerConsumer, Reader> READERS = new SideTable<>();
 
   private RedeliveryHooks() {}
 
@@ -43,7 +43,7 @@ public final class RedeliveryHooks {
     Object matches = test.apply(reference);
     try {
       if (removes && isSorted(consumer)) {
-        SeenMessages seen = deliveriesTo(consumer).seen;
+        SeenMessages seen = readerOf(consumer).seen;
         long id = ((MessageReference) reference).getMessageID();
         synchronized (seen) {
           if (test == isLast) {
@@ -77,9 +77,9 @@ public final class RedeliveryHooks {
             consumer.getDeliveringMessages().stream()
                 .map(MessageReference::getMessageID)
                 .collect(Collectors.toList());
-        Deliveries deliveries = deliveriesTo(consumer);
-        synchronized (deliveries.seen) {
-          deliveries.seenAtClose = deliveries.seen.among(sent, (Long) last);
+        Reader reader = readerOf(consumer);
+        synchronized (reader.seen) {
+          reader.seenAtClose = reader.seen.among(sent, (Long) last);
         }
       }
     } catch (Throwable fault) {
@@ -96,8 +96,8 @@ public final class RedeliveryHooks {
       Object self) {
     boolean byId = callback.updateDeliveryCountAfterCancel(consumer, reference, failed);
     try {
-      Deliveries deliveries = DELIVERIES.get(consumer);
-      Set<Long> seen = deliveries == null ? null : deliveries.seenAtClose;
+      Reader reader = READERS.get(consumer);
+      Set<Long> seen = reader == null ? null : reader.seenAtClose;
       return seen == null
           ? byId
           : seen.contains(reference.getMessageID())
@@ -113,9 +113,9 @@ public final class RedeliveryHooks {
     return sorted != null && sorted.wasActive();
   }
 
-  private static Deliveries deliveriesTo(ServerConsumer consumer) {
-    Deliveries known = DELIVERIES.get(consumer);
-    return known != null ? known : DELIVERIES.put(consumer, null, new Deliveries());
+  private static Reader readerOf(ServerConsumer consumer) {
+    Reader known = READERS.get(consumer);
+    return known != null ? known : READERS.put(consumer, null, new Reader());
   }
 
   /** A rollback has counted that delivery already. */
@@ -125,7 +125,7 @@ public final class RedeliveryHooks {
   }
 
   /** What one consumer has seen of the messages that it was sent. */
-  private static final class Deliveries {
+  private static final class Reader {
     /** Guarded by itself. */
     final SeenMessages seen = new SeenMessages();
 

@@ -58,8 +58,9 @@ public final class RedeliveryHooks {
           subscriber.unseenAtClose.clear();
           if (last > 0) { // For other values the broker marks all, or none.
             List<Long> sent = numbersInFlight(subscription);
-            subscriber.unseenAtClose.addAll(sent);
-            subscriber.unseenAtClose.removeAll(subscriber.seen.among(sent, last));
+            Set<Long> unseen = new HashSet<>(sent);
+            unseen.removeAll(subscriber.seen.among(sent, last));
+            subscriber.unseenAtClose.addAll(unseen); // Last, so that after a fault all are marked.
           }
           subscriber.seen = new SeenMessages();
         }
@@ -147,7 +148,7 @@ public final class RedeliveryHooks {
   private static final class Subscriber {
     SeenMessages seen = new SeenMessages();
 
-    /** The broker's questions empty it. So after a fault at a later close, all are marked. */
+    /** {@link #arrival} removes each entry. So after a fault at a later close, all are marked. */
     final Set<Long> unseenAtClose = new HashSet<>();
   }
 }
