@@ -1,12 +1,12 @@
 package sluice.enforcement;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -58,8 +58,11 @@ public final class SettlementTracker {
   private volatile boolean wanted;
   private volatile boolean recorded;
 
-  /** Counts the detaches. Settlements are missed after each, so older records never end. */
+  /** Counts the times that settlements were missed. Older records might never end. */
   private final AtomicInteger generation = new AtomicInteger();
+
+  /** Guarded by itself. No other lock is taken under it. */
+  private final Set<Unsettled> all = Collections.newSetFromMap(new WeakHashMap<>());
 
   SettlementTracker(Enforcer enforcer) {
     this.enforcer = enforcer;
@@ -71,13 +74,30 @@ public final class SettlementTracker {
     wanted = true;
   }
 
-  /** Hears that settlements are no longer reported, and so gives up on the present records. */
-  public void hooksRemoved() {
+  /**
+   * Gives up on the present records, since a fault or a detach keeps some settlements from being
+   * reported. Takes no lock. The records end at their queue's next dispatch, or in {@link
+   * #endAbandoned}.
+   */
+  public void abandonRecords() {
     generation.incrementAndGet();
   }
 
+  /** Frees the memory and the in-flight places of the records that were given up. */
+  public void endAbandoned() {
+    List<Unsettled> copy;
+    synchronized (all) {
+      copy = new ArrayList<>(all);
+    }
+    copy.forEach(Unsettled::endAbandoned);
+  }
+
   public Deliveries newDeliveries() {
-    return new Unsettled();
+    Unsettled deliveries = new Unsettled();
+    synchronized (all) {
+      all.add(deliveries);
+    }
+    return deliveries;
   }
 
   /** Whether any message has been recorded, so that adapters must report settlements. */
@@ -119,7 +139,7 @@ public final class SettlementTracker {
     if (!recorded) {
       recorded = true;
     }
-    deliveries.forgetStale();
+    deliveries.endAbandoned();
     Delivery unsent = deliveries.add(delivery);
     if (unsent != null) {
       unsent.end(null);
@@ -149,7 +169,7 @@ public final class SettlementTracker {
     /** The generation of its records. */
     private volatile int ofGeneration = generation.get();
 
-    void forgetStale() {
+    void endAbandoned() {
       if (ofGeneration != generation.get()) {
         Taken stale;
         synchronized (this) {
@@ -157,7 +177,9 @@ public final class SettlementTracker {
             return;
           }
           ofGeneration = generation.get();
-          stale = takeThrough(null);
+          List<Delivery> records = new ArrayList<>();
+          byId.values().forEach(records::addAll);
+          stale = new Taken(records);
         }
         stale.end(null);
       }
@@ -270,13 +292,17 @@ public final class SettlementTracker {
       return null;
     }
 
-    private void remove(Delivery delivery) {
-      List<Delivery> copies = requireNonNull(byId.get(delivery.id));
-      copies.remove(delivery);
+    /** False if the record was abandoned, and has ended already. */
+    private synchronized boolean remove(Delivery delivery) {
+      List<Delivery> copies = byId.get(delivery.id);
+      if (copies == null || !copies.remove(delivery)) {
+        return false;
+      }
       if (copies.isEmpty()) {
         byId.remove(delivery.id);
       }
       lease.give(DELIVERY_BYTES);
+      return true;
     }
 
     /** They keep their places until they are settled, since they may stay after all. */
@@ -317,10 +343,11 @@ public final class SettlementTracker {
       }
 
       private void end(@Nullable Settlement outcome) {
-        synchronized (Unsettled.this) {
-          deliveries.forEach(Unsettled.this::remove);
+        for (Delivery delivery : deliveries) {
+          if (remove(delivery)) {
+            delivery.end(outcome);
+          }
         }
-        deliveries.forEach(delivery -> delivery.end(outcome));
       }
     }
   }
@@ -374,7 +401,7 @@ public final class SettlementTracker {
       return wasOutage;
     }
 
-    /** Gives back all that it holds. The outcome is null if there never was a delivery. */
+    /** Gives back all that it holds. The outcome is null if it is unknown, or nothing was sent. */
     void end(@Nullable Settlement outcome) {
       long now = enforcer.nowNanos();
       try {

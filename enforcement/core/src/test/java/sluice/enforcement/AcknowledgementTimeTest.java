@@ -3,6 +3,8 @@ package sluice.enforcement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Test;
@@ -93,7 +95,7 @@ class AcknowledgementTimeTest {
   @Test
   void whatWasAcknowledgedDuringADetachIsForgotten() {
     dispatch(1, 0);
-    sim.enforcer.settlements.hooksRemoved();
+    sim.enforcer.settlements.abandonRecords();
     sim.runMillis(3000);
     assertThat(sim.enforcer.gates.waitStatus()).isEmpty();
 
@@ -101,6 +103,22 @@ class AcknowledgementTimeTest {
 
     assertThat(deliveries.take(1L).isEmpty()).isTrue();
     assertThat(deliveries.take(2L).isEmpty()).isFalse();
+  }
+
+  @Test
+  void anAbandonedRecordEndsOnceAlthoughItWasTakenAndIsSettledLater() {
+    List<Settlement> heard = new ArrayList<>();
+    sim.enforcer.settlements.listen((trafficClass, outcome, nanos) -> heard.add(outcome));
+    dispatch(1, 0);
+    Deliveries.Pending taken = deliveries.take(1L);
+
+    sim.enforcer.settlements.abandonRecords();
+    sim.enforcer.settlements.endAbandoned();
+    dispatch(1, 0);
+    taken.settle(Settlement.EXPIRED);
+    deliveries.take(1L).settle(Settlement.ACKNOWLEDGED);
+
+    assertThat(heard).containsExactly(Settlement.ACKNOWLEDGED);
   }
 
   private void dispatch(long id, long waitedMillis) {

@@ -47,6 +47,13 @@ public interface QosRuntime {
   /** Opens a record of unsettled messages, for one consumer or for all of one queue's. */
   Deliveries newDeliveries();
 
+  /**
+   * Logs a fault that may have kept a settlement from being reported. That message would keep its
+   * place under an in-flight limit for good, so the core frees the places of all that are in
+   * flight. Any thread may call, also under the provider's locks.
+   */
+  void settlementFault(Throwable fault);
+
   /** Registers a producer, whose gates decide when it may send again. */
   ManagedProducer newProducer(Client client);
 

@@ -3,6 +3,7 @@ package sluice.it.fault;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import jakarta.jms.DeliveryMode;
+import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
@@ -72,6 +73,31 @@ class FailOpenIT {
       Jvm status = Jvm.command("status", broker.pid());
       assertThat(String.join("\n", status.output()))
           .contains(": working", "restarted after 3 faults");
+    }
+  }
+
+  @Test
+  @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aMessageWhoseAcknowledgementIsMissedKeepsNoPlaceInFlight() throws Exception {
+    try (Rig rig = new Rig();
+        Clients clients = new Clients()) {
+      Files.writeString(rig.broker.policyFile(), "policies: [{limit: {in-flight: 1}}]");
+      rig.broker.forShortLife().start();
+      Session session =
+          clients.connect(rig.broker.url(), "worker").createSession(Session.CLIENT_ACKNOWLEDGE);
+      Traffic.send(session, "queue://jobs", 20);
+      MessageConsumer consumer = session.createConsumer(session.createQueue("jobs"));
+      Message first = Traffic.next(consumer);
+
+      rig.broker.set(Trap.HOOKS, Integer.MAX_VALUE); // Each hook then fails once.
+      first.acknowledge();
+
+      for (int number = 1; number < 20; number++) {
+        Message next = Traffic.next(consumer);
+        assertThat(Traffic.numberOf(next)).isEqualTo(number);
+        next.acknowledge();
+      }
+      assertThat(rig.broker.sluiceLines()).anyMatch(line -> line.contains("fault in settling"));
     }
   }
 

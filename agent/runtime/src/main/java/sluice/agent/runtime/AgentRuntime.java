@@ -175,7 +175,7 @@ public final class AgentRuntime implements AgentServices {
 
   /** Ends the threads, after {@link #suspend} and once the hooks are removed. */
   public synchronized void stop() throws InterruptedException {
-    enforcer.settlements.hooksRemoved();
+    enforcer.settlements.abandonRecords();
     if (atExit != null) {
       scheduler.stop();
       wakes.rest();

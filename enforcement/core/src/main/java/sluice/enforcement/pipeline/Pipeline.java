@@ -53,6 +53,7 @@ public final class Pipeline implements QosRuntime {
   private final PolicyContentRemoval contentRemoval;
   private final Supplier<VersionRequest> versionRequests;
   private final ApplicationRuntime application;
+  private final DispatchTrigger endOfAbandonedRecords;
 
   public Pipeline(
       Enforcer enforcer, Shaping.Chains chains, Timers timers, Log log, AgentServices agent) {
@@ -65,6 +66,13 @@ public final class Pipeline implements QosRuntime {
     contentRemoval = new PolicyContentRemoval(enforcer::intended, enforcer::node, shaping);
     versionRequests = () -> new ShapedVersionRequest(shaping);
     application = new ApplicationGates(enforcer, shaping, contentRemoval, events, log, agent);
+    endOfAbandonedRecords =
+        new SerialDispatchTrigger(
+            enforcer,
+            () -> {
+              enforcer.settlements.endAbandoned();
+              return false;
+            });
   }
 
   @Override
@@ -100,6 +108,17 @@ public final class Pipeline implements QosRuntime {
   @Override
   public Deliveries newDeliveries() {
     return enforcer.settlements.newDeliveries();
+  }
+
+  @Override
+  public void settlementFault(Throwable fault) {
+    log.fault("settling", fault);
+    enforcer.settlements.abandonRecords();
+    try {
+      endOfAbandonedRecords.wake();
+    } catch (RuntimeException | Error noThread) {
+      log.fault("settling", noThread); // The trigger has then done the work on this thread.
+    }
   }
 
   @Override

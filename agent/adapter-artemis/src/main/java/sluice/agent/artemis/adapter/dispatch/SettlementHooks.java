@@ -92,7 +92,7 @@ public final class SettlementHooks {
         deliveries.take(reference.getMessageID()).settle(outcome);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 }

@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -59,7 +60,7 @@ public final class ConsumerHooks {
         gated.close();
       }
     } catch (Throwable fault) {
-      LOG.fault("forgetting a consumer", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 }

@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.List;
@@ -42,7 +41,7 @@ public final class SettlementHooks {
         settle(deliveries.take(node.getMessageId()), context, ack);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -62,7 +61,7 @@ public final class SettlementHooks {
         settle(single ? deliveries.take(last) : deliveries.takeUpTo(last, later), context, ack);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -78,7 +77,7 @@ public final class SettlementHooks {
         deliveries.take(ack.getLastMessageId()).settle(Settlement.EXPIRED);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -97,7 +96,7 @@ public final class SettlementHooks {
         deliveries.take(node.getMessageId()).settle(Settlement.EXPIRED);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -124,7 +123,7 @@ public final class SettlementHooks {
         }
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
     ReturnHooks.addInOrder(waiting, messages, toHead, queue);
     try {
@@ -133,7 +132,7 @@ public final class SettlementHooks {
         deliveries.take(messages.get(i).getMessageId()).settle(Settlement.FAILED);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -145,7 +144,7 @@ public final class SettlementHooks {
         deliveries.take(node.getMessageId()).settle(Settlement.EXPIRED);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 
@@ -157,7 +156,7 @@ public final class SettlementHooks {
         deliveries.takeAll().settle(Settlement.FAILED);
       }
     } catch (Throwable fault) {
-      LOG.fault("settling", fault);
+      RUNTIME.settlementFault(fault);
     }
   }
 

@@ -1,7 +1,6 @@
 package sluice.agent.qpid.adapter.dispatch;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.qpid.adapter.RuntimeAccess.LOG;
 import static sluice.agent.qpid.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -129,7 +128,7 @@ final class UnsettledMessages {
           areAcknowledgedByClient = true;
         }
       } catch (Throwable fault) {
-        LOG.fault("settling", fault);
+        RUNTIME.settlementFault(fault);
       }
     }
 
