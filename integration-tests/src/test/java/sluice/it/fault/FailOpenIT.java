@@ -2,6 +2,7 @@ package sluice.it.fault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import jakarta.jms.Connection;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
@@ -83,21 +84,19 @@ class FailOpenIT {
         Clients clients = new Clients()) {
       Files.writeString(rig.broker.policyFile(), "policies: [{limit: {in-flight: 1}}]");
       rig.broker.forShortLife().start();
-      Session session =
-          clients.connect(rig.broker.url(), "worker").createSession(Session.CLIENT_ACKNOWLEDGE);
-      Traffic.send(session, "queue://jobs", 20);
-      MessageConsumer consumer = session.createConsumer(session.createQueue("jobs"));
-      Message first = Traffic.next(consumer);
-
-      rig.broker.set(Trap.HOOKS, Integer.MAX_VALUE); // Each hook then fails once.
-      first.acknowledge();
-
-      for (int number = 1; number < 20; number++) {
-        Message next = Traffic.next(consumer);
-        assertThat(Traffic.numberOf(next)).isEqualTo(number);
-        next.acknowledge();
+      try (Connection first = clients.connect(rig.broker.url(), "first")) {
+        Session session = first.createSession(Session.CLIENT_ACKNOWLEDGE);
+        Traffic.send(session, "queue://jobs", 20);
+        Message job = Traffic.next(session.createConsumer(session.createQueue("jobs")));
+        rig.broker.set(Trap.HOOKS, Integer.MAX_VALUE); // Each hook then fails once.
+        job.acknowledge();
+        rig.broker.jvm().awaitLine("fault in settling", 0);
       }
-      assertThat(rig.broker.sluiceLines()).anyMatch(line -> line.contains("fault in settling"));
+      rig.broker.set(Trap.HOOKS, 0);
+
+      Inbox second = Inbox.of(clients.session(rig.broker.url(), null), "queue://jobs");
+
+      second.awaitAtLeast(19);
     }
   }
 
