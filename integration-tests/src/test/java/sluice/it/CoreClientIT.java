@@ -70,6 +70,7 @@ class CoreClientIT extends BrokerTest {
           - {when: {destination: converted.>}, limit: {rate: 30/s, burst: 1}}
           - {when: {destination: browsed.>, operation: query}, limit: {bandwidth: 2 MB/s}}
           - {when: {destination: ample.>, operation: query}, limit: {bandwidth: 10 GB/s}}
+          - {when: {destination: slowly.>, operation: query}, limit: {rate: 5/s, burst: 1}}
           - {when: {destination: stuck.>}, limit: {rate: 1/h, per: destination}}
         """));
   }
@@ -138,6 +139,28 @@ class CoreClientIT extends BrokerTest {
   @ValueSource(ints = {110_000, 250_000, 450_000, 850_000})
   void aBrowseGoesOnWhereverInALargeMessageItsRequestArrives(int bytes) throws Exception {
     browsePastAnExpiredMessage(unique("ample"), bytes, 200);
+  }
+
+  /** The replies to its first and second requests are both waiting when the last message goes. */
+  @Test
+  void aBrowseEndsAlthoughItsLastMessageIsHeldAndHasExpired() throws Exception {
+    String name = unique("slowly");
+    send(producer, "queue://" + name, 1);
+    send(
+        producer,
+        "queue://" + name,
+        1,
+        20,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setJMSExpiration(1));
+    Session session = clients.session(broker.nativeUrl() + "?consumerWindowSize=0", null);
+
+    for (int i = 0; i < 5; i++) {
+      try (QueueBrowser browser = session.createBrowser(session.createQueue(name))) {
+        Enumeration<?> browsed = browser.getEnumeration();
+        assertThat(Collections.list(browsed)).hasSize(1);
+      }
+    }
   }
 
   private void browsePastAnExpiredMessage(String name, int bytes, int times) throws Exception {

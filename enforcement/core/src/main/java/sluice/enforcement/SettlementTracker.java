@@ -344,8 +344,12 @@ public final class SettlementTracker {
 
       private void end(@Nullable Settlement outcome) {
         for (Delivery delivery : deliveries) {
-          if (remove(delivery)) {
-            delivery.end(outcome);
+          try {
+            if (remove(delivery)) {
+              delivery.end(outcome);
+            }
+          } catch (RuntimeException | Error fault) {
+            enforcer.faults.fault("settling", fault); // The others must still free their places.
           }
         }
       }

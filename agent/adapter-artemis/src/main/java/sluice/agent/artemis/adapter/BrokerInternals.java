@@ -129,7 +129,7 @@ public final class BrokerInternals {
   }
 
   /**
-   * Whether the broker has tried to send a browser its next message, and has yet to. Only for the
+   * Whether the broker has a next message for a browser that it could not yet send. Only for the
    * queue's executor.
    */
   public static boolean hasMoreToBrowse(ServerConsumerImpl consumer) {

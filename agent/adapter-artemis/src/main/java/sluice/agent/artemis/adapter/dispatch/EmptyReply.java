@@ -26,8 +26,11 @@ final class EmptyReply {
    */
   private static final long NO_WAIT_GRACE_MILLIS = 250;
 
-  /** Well under the minute that a client waits for its drain. */
-  private static final long DRAIN_NANOS = SECONDS.toNanos(10);
+  /**
+   * How long a browser's reply is checked again. Well under the minute that an AMQP client waits
+   * for it.
+   */
+  private static final long BROWSER_PATIENCE_NANOS = SECONDS.toNanos(10);
 
   /** How often to check on a wait whose end nothing announces. */
   private static final long POLL_MILLIS = 20;
@@ -37,83 +40,90 @@ final class EmptyReply {
 
   private final Runnable answer;
   private final ServerConsumerImpl consumer;
+  private final GatedConsumer gated;
   private final long admittedAtRequest;
   private final long pullsAtRequest;
   private final long requestNanos = System.nanoTime();
 
-  EmptyReply(Executor executor, Runnable answer, ServerConsumerImpl consumer) {
+  EmptyReply(Executor executor, Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
     this.executor = executor;
     this.answer = answer;
     this.consumer = consumer;
-    GatedConsumer gated = GatedConsumers.find(consumer);
+    this.gated = gated;
     // The broker has already asked for the delivery, so the message may have gone by now.
-    admittedAtRequest = gated == null ? 0 : gated.admittedAtPull();
-    pullsAtRequest = gated == null ? 0 : gated.pulls();
+    admittedAtRequest = gated.admittedAtPull();
+    pullsAtRequest = gated.pulls();
   }
 
-  /**
-   * Runs on the executor, after the broker's try at delivery. A new consumer has no gate before
-   * that try.
-   */
+  /** Runs on the executor, after the broker's try at delivery. */
   void sendOrDelay() {
-    GatedConsumer gated = GatedConsumers.find(consumer);
-    if (gated == null) {
-      answer.run();
-      return;
-    }
-    Runnable later = resumption(gated);
+    AtomicBoolean waits = new AtomicBoolean(true);
+    Runnable later = once(waits, checksAgainAfterWait() ? this::sendOrDelay : this::sendIfDue);
     try {
-      if (gated.runAfterHold(later)) {
+      if (isSuperseded()) {
+        sendIfDue();
+      } else if (gated.runAfterHold(later)) {
         if (!consumer.isBrowseOnly()) {
           AGENT.after(NO_WAIT_GRACE_MILLIS, later);
         }
-      } else if (awaitsRestOfBrowse(gated)) {
+      } else if (awaitsRestOfBrowse()) {
         AGENT.after(POLL_MILLIS, later);
       } else {
-        sendIfDue(gated);
+        sendIfDue();
       }
     } catch (RuntimeException | Error fault) {
       LOG.fault(TASK, fault);
-      executor.execute(answer);
+      once(waits, this::sendIfDue).run();
     }
   }
 
-  /** What follows a wait. It acts only the first time that it is run. */
-  private Runnable resumption(GatedConsumer gated) {
-    // A CORE browser may skip the message that ended the hold, as expired, and still wait.
-    // An AMQP drain that is answered just as the next message leaves can hang its client.
-    boolean checksAgain = consumer.isBrowseOnly() && (gated.speaks(WireSize.CORE) || isRecent());
-    AtomicBoolean due = new AtomicBoolean(true);
+  /**
+   * Whether a CORE client has asked again, and so will ignore this reply. It must not wait for a
+   * hold to end, since only one reply can, and the client needs the newer one.
+   */
+  private boolean isSuperseded() {
+    return gated.speaks(WireSize.CORE) && gated.pulls() != pullsAtRequest;
+  }
+
+  /** Puts the work on the executor, unless something else has ended the wait. */
+  private Runnable once(AtomicBoolean waits, Runnable work) {
     return () -> {
-      if (due.getAndSet(false)) {
-        executor.execute(checksAgain ? this::sendOrDelay : () -> sendIfDue(gated));
+      if (waits.getAndSet(false)) {
+        executor.execute(work);
       }
     };
   }
 
   /**
+   * A CORE browser may skip the message that ended the hold, as expired, and still wait. An AMQP
+   * drain that is answered just as the next message leaves can hang its client.
+   */
+  private boolean checksAgainAfterWait() {
+    return consumer.isBrowseOnly() && (gated.speaks(WireSize.CORE) || isRequestRecent());
+  }
+
+  /**
    * Whether the broker has a further message for a CORE browser and cannot send it yet: a large one
    * is on its way, credit has run out, or the connection is full. If the client skips all before it
-   * as expired, it would take the reply for the end. It ignores the reply once it has asked again.
+   * as expired, it would take the reply for the end.
    */
-  private boolean awaitsRestOfBrowse(GatedConsumer gated) {
+  private boolean awaitsRestOfBrowse() {
     return gated.speaks(WireSize.CORE)
         && BrokerInternals.hasMoreToBrowse(consumer)
         && !consumer.isClosed()
-        && gated.pulls() == pullsAtRequest
-        && (isRecent() || gated.wasHeldLately());
+        && (isRequestRecent() || gated.wasHeldLately());
   }
 
-  private boolean isRecent() {
-    return System.nanoTime() - requestNanos < DRAIN_NANOS;
+  private boolean isRequestRecent() {
+    return System.nanoTime() - requestNanos < BROWSER_PATIENCE_NANOS;
   }
 
-  private void sendIfDue(GatedConsumer gated) {
+  private void sendIfDue() {
     // A message answers an OpenWire pull, and a late "no more messages" would be taken for the next
     // one's.
     boolean answered = gated.speaks(WireSize.OPENWIRE) && gated.admitted() != admittedAtRequest;
     if (!answered && !consumer.isClosed()) {
-      send(gated);
+      send();
     }
   }
 
@@ -122,22 +132,22 @@ final class EmptyReply {
    * arrives after it has answered the last one but before it has recorded that, which cannot happen
    * on that thread.
    */
-  private void send(GatedConsumer gated) {
+  private void send() {
     Channel channel =
         gated.speaks(WireSize.AMQP)
             ? BrokerInternals.channelOf(BrokerInternals.sessionOf(consumer).getRemotingConnection())
             : null;
     if (channel != null && channel.isOpen()) {
-      channel.eventLoop().execute(() -> sendBetweenMessages(gated));
+      channel.eventLoop().execute(this::sendBetweenMessages);
     } else {
       answer.run();
     }
   }
 
   /** The rest of a large message could not be sent after a drain has taken the link's credit. */
-  private void sendBetweenMessages(GatedConsumer gated) {
+  private void sendBetweenMessages() {
     if (!consumer.isClosed() && isAmidMessage(consumer.getProtocolContext())) {
-      AGENT.after(POLL_MILLIS, () -> send(gated));
+      AGENT.after(POLL_MILLIS, this::send);
     } else {
       answer.run();
     }

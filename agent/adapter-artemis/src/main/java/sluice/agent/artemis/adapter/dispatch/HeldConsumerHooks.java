@@ -23,7 +23,10 @@ public final class HeldConsumerHooks {
       Executor executor, Runnable answer, ServerConsumerImpl consumer) {
     Runnable work = answer;
     try {
-      work = new EmptyReply(executor, answer, consumer)::sendOrDelay;
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      if (gated != null) {
+        work = new EmptyReply(executor, answer, consumer, gated)::sendOrDelay;
+      }
     } catch (Throwable fault) {
       LOG.fault(EmptyReply.TASK, fault);
     }
