@@ -38,6 +38,9 @@ final class ClassicFamilies {
     policies.setDefaultEntry(usual());
     policies.put(new ActiveMQQueue("spilling.>"), spilling);
     policies.put(new ActiveMQTopic("spilling.>"), spilling);
+    PolicyEntry oftenChecked = usual();
+    oftenChecked.setExpireMessagesPeriod(1);
+    policies.put(new ActiveMQQueue("often-checked.>"), oftenChecked);
     broker.setDestinationPolicy(policies);
   }
 

@@ -7,6 +7,7 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -98,9 +99,6 @@ public final class QueueOrderHooks {
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
     try {
       PendingMessageCursor cursor = queue.getMessages();
-      if (cursor instanceof SortedCursor || RUNTIME.features().sorts()) {
-        ForcedPageIn.begin(force);
-      }
       if (cursor instanceof SortedCursor) {
         SortOrder order = ((SortedCursor) cursor).sorter().sortOrder();
         if (!((SortedCursor) cursor).isSortedFor(order)) {
@@ -172,6 +170,9 @@ public final class QueueOrderHooks {
     try {
       PendingMessageCursor cursor = queue.getMessages();
       if (cursor instanceof SortedCursor) {
+        if (((SortedCursor) cursor).pageIns.holdUpDispatch()) {
+          return Collections.emptyIterator();
+        }
         QueueSchedule schedule = ((SortedCursor) cursor).buffer.schedule;
         if (list instanceof QueueDispatchPendingList) {
           schedule.beginPass((QueueDispatchPendingList) list);
@@ -194,8 +195,7 @@ public final class QueueOrderHooks {
     PendingMessageCursor cursor = queue.getMessages();
     try {
       if (cursor instanceof SortedCursor) {
-        ((SortedCursor) cursor)
-            .forced.listed(); // For a browser, the queue's own thread forces the page-in.
+        ((SortedCursor) cursor).pageIns.listed();
       }
     } catch (Throwable fault) {
       LOG.fault("waking a sorted queue", fault);

@@ -79,7 +79,7 @@ final class SortedCursor extends ForwardingCursor {
   private final BacklogIndex backlogIndex;
   private final DurableBacklogCount backlogCount;
   private final DeepBacklog deep;
-  final ForcedPageIn forced;
+  final UnlistedPageIns pageIns;
 
   /** Makes the queue or subscription dispatch again, on another thread. */
   private final Runnable wake;
@@ -107,6 +107,7 @@ final class SortedCursor extends ForwardingCursor {
   private @Nullable Rank passed;
   private @Nullable SortedEntry current;
   private boolean handedOverSome;
+  private boolean tookSomeToList;
   private boolean loadedOne;
   private boolean pagedInOldest;
 
@@ -139,8 +140,8 @@ final class SortedCursor extends ForwardingCursor {
     this.buffer = new SortedBuffer(traits, lease, wake, dispatcher);
     this.deep = new DeepBacklog(traits, backlog, buffer, backlogIndex, lease);
     this.backlogCount = new DurableBacklogCount(backlog);
-    this.forced = new ForcedPageIn(wake);
-    this.page = traits.isQueue ? new SortedPage(buffer, forced) : null;
+    this.pageIns = new UnlistedPageIns(wake);
+    this.page = traits.isQueue ? new SortedPage(buffer, pageIns) : null;
   }
 
   /**
@@ -446,7 +447,7 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized boolean hasNext() {
-    return !forced.holdsUp() && peek() != null;
+    return peek() != null;
   }
 
   @Override
@@ -495,9 +496,7 @@ final class SortedCursor extends ForwardingCursor {
     if (entry != null && entry.node != null) {
       handedOverSome = true;
       lastHandedOver = entry.node.getMessageId();
-      if (traits.isQueue) {
-        forced.took(entry.node);
-      }
+      tookSomeToList |= traits.isQueue && !entry.node.isExpired();
       entry.node.decrementReferenceCount();
       buffer.handOver(entry);
       if (oldestDue > 0) {
@@ -509,6 +508,10 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized void release() {
+    if (tookSomeToList) {
+      tookSomeToList = false;
+      pageIns.took();
+    }
     current = null;
     handedOverSome = false;
     chosen = null;

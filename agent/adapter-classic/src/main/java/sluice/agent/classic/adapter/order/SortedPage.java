@@ -21,13 +21,13 @@ import sluice.spi.order.Rank;
  */
 final class SortedPage implements PendingList {
   private final SortedBuffer buffer;
-  private final ForcedPageIn forced;
+  private final UnlistedPageIns pageIns;
   private final ConcurrentSkipListMap<Rank, MessageReference> byRank =
       new ConcurrentSkipListMap<>();
   private final Map<MessageId, Rank> ranks = new ConcurrentHashMap<>();
 
-  SortedPage(SortedBuffer buffer, ForcedPageIn forced) {
-    this.forced = forced;
+  SortedPage(SortedBuffer buffer, UnlistedPageIns pageIns) {
+    this.pageIns = pageIns;
     this.buffer = buffer;
   }
 
@@ -66,7 +66,7 @@ final class SortedPage implements PendingList {
       byRank.remove(before);
     }
     byRank.put(rank, message);
-    forced.listed();
+    pageIns.listed();
     return null;
   }
 
