@@ -78,7 +78,9 @@ class PlansIT extends FieldTest {
   @Tag(Matrix.CLASSIC)
   @Tag(Matrix.SLOW)
   void whatAClientLeavesBehindTakesNoDetourThatItHasNoHopsFor() throws Exception {
-    field.bridge("a", "b").delay(60);
+    // With much more, the client's round trip by way of b would pass its limit, and it would go to
+    // c.
+    field.bridge("a", "b").delay(25);
 
     Drill drill = drill().drain();
 
