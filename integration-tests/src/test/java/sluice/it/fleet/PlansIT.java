@@ -78,9 +78,11 @@ class PlansIT extends FieldTest {
   @Tag(Matrix.CLASSIC)
   @Tag(Matrix.SLOW)
   void whatAClientLeavesBehindTakesNoDetourThatItHasNoHopsFor() throws Exception {
-    // With much more, the client's round trip by way of b would pass its limit, and it would go to
-    // c.
-    field.bridge("a", "b").delay(25);
+    field.bridge("a", "b").delay(60);
+    // Too little charge to take a client, so the choice does not depend on measured delays.
+    field.broker("c").turnDial(22);
+    field.configure("c", "", "battery: {bean: 'testbed:type=Dial', attribute: Value}");
+    field.await("a", "brokers", "name", "c", "battery", "0.22");
 
     Drill drill = drill().drain();
 
