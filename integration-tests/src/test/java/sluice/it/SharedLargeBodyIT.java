@@ -13,17 +13,21 @@ import jakarta.jms.Connection;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.fault.Sabotage;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Jvm;
+import sluice.testbed.fault.Trap;
 
 /**
  * Artemis keeps a large message's body in one file, however many addresses the message goes to. A
@@ -120,6 +124,24 @@ class SharedLargeBodyIT extends BrokerTest {
     receiveRounds(running);
   }
 
+  @Tag(Matrix.SLOW)
+  @Test
+  void aFaultInSluiceDeletesNoBodyEarly() throws Exception {
+    try (Broker faulty = newBroker().withoutAgent()) {
+      Path agent = faulty.policyFile().resolveSibling("agent.jar");
+      new Sabotage(agent);
+      Files.writeString(faulty.policyFile(), "policies: []");
+      faulty.withFlag("-javaagent:" + agent + "=" + faulty.policyFile()).start();
+      faulty.set(Trap.HOOKS, Integer.MAX_VALUE); // Each hook then fails once.
+
+      fillRounds(faulty, false);
+
+      receiveBodies(faulty);
+      assertThat(faulty.sluiceLines()).anyMatch(line -> line.contains("keeping a large message"));
+      clients.close();
+    }
+  }
+
   private void fillRounds(Broker on, boolean amqp) throws Exception {
     Session session = connect(on, false, "reader").createSession();
     for (String topic : ROUNDS.stream().flatMap(List::stream).toList()) {
@@ -136,6 +158,11 @@ class SharedLargeBodyIT extends BrokerTest {
   }
 
   private void receiveRounds(Broker on) throws Exception {
+    receiveBodies(on);
+    await().atMost(30, SECONDS).until(() -> on.command("large-files") == 0);
+  }
+
+  private void receiveBodies(Broker on) throws Exception {
     Session session = connect(on, false, "reader").createSession();
     for (List<String> round : ROUNDS) {
       for (String topic : round) {
@@ -145,7 +172,6 @@ class SharedLargeBodyIT extends BrokerTest {
         await().atMost(30, SECONDS).until(() -> on.command("pages " + topic) <= 1);
       }
     }
-    await().atMost(30, SECONDS).until(() -> on.command("large-files") == 0);
   }
 
   private static MessageConsumer subscribeDurably(Session session, String topic) throws Exception {

@@ -3,6 +3,8 @@ package sluice.agent.artemis.adapter.body;
 import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.impl.Page;
@@ -26,6 +28,12 @@ public final class SharedBodyHooks {
 
   /** Each start of a broker makes a new storage. */
   private static final SideTable<StorageManager, BodyUsers> USERS = new SideTable<>();
+
+  /**
+   * The ids of the messages whose users may be miscounted after a fault. Their files stay, since
+   * deleting one too early would lose the message.
+   */
+  private static final Set<Long> MISCOUNTED = ConcurrentHashMap.newKeySet();
 
   private SharedBodyHooks() {}
 
@@ -68,7 +76,7 @@ public final class SharedBodyHooks {
         users.loadedFromJournal(message);
       }
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, message);
     }
   }
 
@@ -104,23 +112,25 @@ public final class SharedBodyHooks {
         users.countPage(message, change);
       }
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, message);
     }
   }
 
   /** Stands for the deletion of the file when a page that lists the message is deleted. */
   public static void deleteIfUnused(LargeServerMessage message, Page page) throws Exception {
+    boolean stays = false;
     try {
       BodyUsers users = usersOf(message.getLargeBody());
-      if (users != null && users.staysAfter(page, message.getLargeBody())) {
-        // The broker lowers this count next, which must not cancel out a delivery in progress.
-        message.toMessage().usageUp();
-        return;
-      }
+      stays = users != null && users.staysAfter(page, message.getLargeBody());
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, message.toMessage());
     }
-    message.deleteFile();
+    if (stays || MISCOUNTED.contains(message.getMessageID())) {
+      // The broker lowers this count next, which must not cancel out a delivery in progress.
+      message.toMessage().usageUp();
+    } else {
+      message.deleteFile();
+    }
   }
 
   /**
@@ -138,7 +148,7 @@ public final class SharedBodyHooks {
         released = routed != null ? routed : stays ? null : listed;
       }
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, listed);
     }
     return released == null ? listed.getUsage() : released.usageDown();
   }
@@ -156,7 +166,7 @@ public final class SharedBodyHooks {
         return;
       }
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, paged.getMessage());
     }
     queue.refDown(paged);
   }
@@ -167,6 +177,9 @@ public final class SharedBodyHooks {
    * pages, so if those have gone already it is deleted here.
    */
   public static boolean keepsFileAtRelease(LargeBody body) {
+    if (MISCOUNTED.contains(body.getMessageID())) {
+      return true;
+    }
     try {
       BodyUsers users = usersOf(body);
       if (users != null && !body.isPaged()) {
@@ -175,15 +188,18 @@ public final class SharedBodyHooks {
       if (users != null && users.endsInMemory(body)) {
         body.deleteFile();
       }
+      return false;
     } catch (Throwable fault) {
       LOG.fault(TASK, fault);
+      MISCOUNTED.add(body.getMessageID());
+      return true;
     }
-    return false;
   }
 
   /** Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. */
   public static boolean keepsFileAtDeletion(LargeBody body) {
-    boolean stays = !body.isPaged() && keepsFileAtRelease(body);
+    boolean stays =
+        body.isPaged() ? MISCOUNTED.contains(body.getMessageID()) : keepsFileAtRelease(body);
     if (!stays) {
       forget(body);
     }
@@ -213,8 +229,15 @@ public final class SharedBodyHooks {
       message.usageUp();
       return true;
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
+      keepFileAfter(fault, message);
       return false;
+    }
+  }
+
+  private static void keepFileAfter(Throwable fault, Message message) {
+    LOG.fault(TASK, fault);
+    if (message.isLargeMessage()) {
+      MISCOUNTED.add(message.getMessageID());
     }
   }
 
