@@ -339,12 +339,12 @@ class CoreClientIT extends BrokerTest {
         start(
             Matrix.broker()
                 .with("abort-slow", true)
-                .withPolicy("policies: [{when: {queue: paced}, limit: {rate: 20/s}}]"));
+                .withPolicy("policies: [{when: {queue: paced}, limit: {rate: 20/s, burst: 1}}]"));
     Session sender = clients.session(own.nativeUrl(), null);
     send(sender, "queue://paced,queue://frozen", 300);
     MessageConsumer paced = clients.consumer(own.nativeUrl(), null, "queue://paced");
     if (paced.receive(Traffic.PATIENCE_MILLIS) == null) {
-      // The broker also kills one that it judges before its very first message.
+      // The broker also kills one that it judges before Sluice has held anything back.
       clients.close();
       clients.failures().clear();
       paced = clients.consumer(own.nativeUrl(), null, "queue://paced");
