@@ -3,7 +3,7 @@ package sluice.agent.classic.adapter.order;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.Map;
 
 /**
@@ -21,7 +21,7 @@ final class UnlistedPageIns {
   private final Runnable wake;
 
   /** When each thread that has yet to list its messages took them. */
-  private final Map<Thread, Long> tookNanos = new IdentityHashMap<>(2);
+  private final Map<Thread, Long> tookNanos = new HashMap<>(2);
 
   private volatile boolean hasSome;
   private boolean dispatchWaits;
