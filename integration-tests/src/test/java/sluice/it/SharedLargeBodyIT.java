@@ -13,7 +13,6 @@ import jakarta.jms.Connection;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
@@ -125,18 +124,43 @@ class SharedLargeBodyIT extends BrokerTest {
   }
 
   @Tag(Matrix.SLOW)
-  @Test
-  void aFaultInSluiceDeletesNoBodyEarly() throws Exception {
+  @ParameterizedTest
+  @ValueSource(ints = {Integer.MAX_VALUE, 1}) // Each hook fails once, or always.
+  void aFaultInSluiceDeletesNoBodyEarly(int oneCallIn) throws Exception {
     try (Broker faulty = newBroker().withoutAgent()) {
-      Path agent = faulty.policyFile().resolveSibling("agent.jar");
-      new Sabotage(agent);
-      Files.writeString(faulty.policyFile(), "policies: []");
-      faulty.withFlag("-javaagent:" + agent + "=" + faulty.policyFile()).start();
-      faulty.set(Trap.HOOKS, Integer.MAX_VALUE); // Each hook then fails once.
+      Sabotage.install(faulty, "policies: []");
+      faulty.start().set(Trap.HOOKS, oneCallIn);
 
       fillRounds(faulty, false);
 
       receiveBodies(faulty);
+      assertThat(faulty.sluiceLines()).anyMatch(line -> line.contains("keeping a large message"));
+      clients.close();
+    }
+  }
+
+  @Tag(Matrix.SLOW)
+  @Test
+  void aLastingFaultInSluiceKeepsNoBodyThatIsNotShared() throws Exception {
+    try (Broker faulty = newBroker().withoutAgent()) {
+      Sabotage.install(faulty, "policies: []");
+      faulty.start().set(Trap.HOOKS, 1);
+      Session session = connect(faulty, false, "reader").createSession();
+
+      // One address that pages, and two that share a body in memory.
+      for (List<String> topics : List.of(List.of("paged.a.today"), List.of("b.today", "b.*"))) {
+        for (String topic : topics) {
+          subscribeDurably(session, topic).close();
+        }
+        sendAll(session, topics.get(0));
+        for (String topic : topics) {
+          try (MessageConsumer consumer = subscribeDurably(session, topic)) {
+            receiveAll(consumer);
+          }
+        }
+      }
+
+      await().atMost(30, SECONDS).until(() -> faulty.command("large-files") == 0);
       assertThat(faulty.sluiceLines()).anyMatch(line -> line.contains("keeping a large message"));
       clients.close();
     }

@@ -21,8 +21,6 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -137,12 +135,8 @@ class NetworkIT extends BrokerTest {
   @ValueSource(strings = {"queue", "topic"})
   void aLaterMessageWaitsUntilTheEarlierOneIsOnTheConnection(String kind) throws Exception {
     try (Broker slow = broker("slow").with("bridge-to", far.url()).withoutAgent()) {
-      Path agent = slow.policyFile().resolveSibling("agent.jar");
-      new Sabotage(agent);
-      Files.writeString(slow.policyFile(), POLICY);
-      slow.withFlag("-javaagent:" + agent + "=" + slow.policyFile())
-          .withFlag("-D" + Trap.SLOW_SEND + "=held.")
-          .start();
+      Sabotage.install(slow, POLICY);
+      slow.withFlag("-D" + Trap.SLOW_SEND + "=held.").start();
       String bulk = kind + "://" + unique("held");
       String alerts = kind + "://" + unique("alerts");
       Inbox bulkInbox = Inbox.of(subscribe(far, slow, bulk));

@@ -61,10 +61,7 @@ final class Rig implements AutoCloseable {
         far.withPolicy(USUAL);
       }
     }
-    Path agent = broker.policyFile().resolveSibling("agent.jar");
-    sabotage = new Sabotage(agent);
-    Files.writeString(broker.policyFile(), USUAL);
-    broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
+    sabotage = Sabotage.install(broker, USUAL);
   }
 
   private Broker addBroker() throws IOException {

@@ -27,6 +27,7 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
+import sluice.testbed.Broker;
 import sluice.testbed.Jvm;
 import sluice.testbed.fault.Trap;
 
@@ -51,6 +52,14 @@ public final class Sabotage {
 
   /** The methods in which an exception can be injected. */
   final Set<String> places = new TreeSet<>();
+
+  /** Has a broker start with a sabotaged agent and this policy. It must have no other agent. */
+  public static Sabotage install(Broker broker, String policy) throws IOException {
+    Path agent = broker.policyFile().resolveSibling("agent.jar");
+    Files.writeString(broker.policyFile(), policy);
+    broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
+    return new Sabotage(agent);
+  }
 
   public Sabotage(Path copy) throws IOException {
     try (ZipFile agent = new ZipFile(Jvm.agentJar().toFile());

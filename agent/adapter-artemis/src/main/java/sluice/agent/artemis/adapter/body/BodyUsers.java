@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
 import org.apache.activemq.artemis.core.server.LargeServerMessage;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.SideTable;
 
 /**
  * Knows who still needs each of one broker's body files. A user of a file is a page that lists its
@@ -36,6 +37,9 @@ final class BodyUsers {
     FAILED
   }
 
+  /** Each start of a broker makes a new storage. */
+  private static final SideTable<StorageManager, BodyUsers> BY_STORAGE = new SideTable<>();
+
   private final Map<Long, Users> byMessageId = new HashMap<>();
   private boolean hasMetBroker;
 
@@ -51,8 +55,23 @@ final class BodyUsers {
   /** The files whose deletion waits for the scan, by message id. */
   private final Map<Long, LargeBody> undecided = new HashMap<>();
 
-  static @Nullable LargeBody bodyOf(Message large) {
-    return ((LargeServerMessage) large).getLargeBody();
+  static BodyUsers on(StorageManager storage) {
+    BodyUsers known = BY_STORAGE.get(storage);
+    return known != null ? known : BY_STORAGE.put(storage, null, new BodyUsers());
+  }
+
+  static @Nullable BodyUsers of(Message message) {
+    return of(bodyOf(message));
+  }
+
+  static @Nullable BodyUsers of(@Nullable LargeBody body) {
+    StorageManager storage = body == null ? null : body.getStorageManager();
+    return storage == null ? null : BY_STORAGE.get(storage);
+  }
+
+  /** Null unless it is a large message. */
+  static @Nullable LargeBody bodyOf(Message message) {
+    return message.isLargeMessage() ? ((LargeServerMessage) message).getLargeBody() : null;
   }
 
   /** True the first time. The caller then finds the earlier pages. */
@@ -105,7 +124,7 @@ final class BodyUsers {
       return false;
     }
     if (scan == Scan.NOT_BEGUN && !hasLoadedSome && pages.shareOnlyWithJournal()) {
-      return false;
+      return users != null && users.isMiscounted;
     }
     if (scan != Scan.DONE) {
       uncountedPages.add(name);
@@ -142,6 +161,37 @@ final class BodyUsers {
     }
     users.releaseFromMemory(body);
     return !users.any() && (users.sawRouting || scan == Scan.DONE);
+  }
+
+  /** Notes a message that is going to several addresses, and whose users are not counted. */
+  synchronized void routingUncounted(LargeBody body) {
+    byMessageId.computeIfAbsent(body.getMessageID(), id -> new Users(true)).isMiscounted = true;
+  }
+
+  /**
+   * Stops trusting the count of the file's users, if it may have several. Returns whether the file
+   * must stay.
+   *
+   * @param page the page that lists the message and is being deleted, if any
+   */
+  synchronized boolean markMiscounted(LargeBody body, @Nullable Page page) {
+    EarlierPages pages = earlier;
+    boolean isEarlier =
+        pages != null
+            && (pages.mayListUnloaded(body) || (page != null && pages.nameOf(page) != null));
+    Users users =
+        isEarlier ? earlierUsersOf(body.getMessageID()) : byMessageId.get(body.getMessageID());
+    if (users == null) {
+      return false;
+    }
+    users.isMiscounted = true;
+    // A message that was routed and paged nowhere has its memory as its only user.
+    return !users.sawRouting || page != null || body.isPaged();
+  }
+
+  synchronized boolean isMiscounted(LargeBody body) {
+    Users users = byMessageId.get(body.getMessageID());
+    return users != null && users.isMiscounted;
   }
 
   synchronized void forget(LargeBody body) {
@@ -219,6 +269,10 @@ final class BodyUsers {
     final boolean sawRouting;
 
     int pages;
+
+    /** After a fault, users may be missing from the count. The file is then always in use. */
+    boolean isMiscounted;
+
     private @Nullable WeakReference<Message> inMemory;
 
     Users(boolean sawRouting) {
@@ -242,7 +296,7 @@ final class BodyUsers {
     }
 
     boolean any() {
-      return pages > 0 || inMemory() != null;
+      return pages > 0 || inMemory() != null || isMiscounted;
     }
   }
 }

@@ -3,12 +3,9 @@ package sluice.agent.artemis.adapter.body;
 import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.impl.Page;
-import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
 import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -20,20 +17,10 @@ import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ReleaseTraits;
-import sluice.agent.reflect.SideTable;
 
 /** Hooks that tell {@link BodyUsers} who needs a body file, and ask it before one is deleted. */
 public final class SharedBodyHooks {
   static final String TASK = "keeping a large message";
-
-  /** Each start of a broker makes a new storage. */
-  private static final SideTable<StorageManager, BodyUsers> USERS = new SideTable<>();
-
-  /**
-   * The ids of the messages whose users may be miscounted after a fault. Their files stay, since
-   * deleting one too early would lose the message.
-   */
-  private static final Set<Long> MISCOUNTED = ConcurrentHashMap.newKeySet();
 
   private SharedBodyHooks() {}
 
@@ -42,7 +29,7 @@ public final class SharedBodyHooks {
       throws Exception {
     paging.reloadStores();
     try {
-      BodyUsers users = usersOn(server.getStorageManager());
+      BodyUsers users = BodyUsers.on(server.getStorageManager());
       if (users.meetsBroker()) {
         users.addEarlier(EarlierPages.atStart(server, paging));
       }
@@ -53,7 +40,7 @@ public final class SharedBodyHooks {
 
   /** Catches up with a broker that Sluice was attached to, whose start it has not seen. */
   public static void brokerSeen(ActiveMQServer server) {
-    BodyUsers users = usersOn(server.getStorageManager());
+    BodyUsers users = BodyUsers.on(server.getStorageManager());
     if (users.meetsBroker() && !ReleaseTraits.HAS_PAGE_CACHES) {
       // The caller holds a queue's lock.
       AGENT.execute(
@@ -71,12 +58,12 @@ public final class SharedBodyHooks {
   public static void reloading(
       PostOfficeImpl postOffice, Message message, Queue queue, @Nullable Transaction transaction) {
     try {
-      BodyUsers users = usersOf(message);
+      BodyUsers users = BodyUsers.of(message);
       if (users != null) {
         users.loadedFromJournal(message);
       }
     } catch (Throwable fault) {
-      keepFileAfter(fault, message);
+      BodyFaults.keepIfShared(fault, message, null);
     }
   }
 
@@ -107,25 +94,25 @@ public final class SharedBodyHooks {
    */
   public static void countPage(Message message, int change) {
     try {
-      BodyUsers users = usersOf(message);
+      BodyUsers users = BodyUsers.of(message);
       if (users != null) {
         users.countPage(message, change);
       }
     } catch (Throwable fault) {
-      keepFileAfter(fault, message);
+      BodyFaults.keepIfShared(fault, message, null);
     }
   }
 
   /** Stands for the deletion of the file when a page that lists the message is deleted. */
   public static void deleteIfUnused(LargeServerMessage message, Page page) throws Exception {
-    boolean stays = false;
+    boolean stays;
     try {
-      BodyUsers users = usersOf(message.getLargeBody());
+      BodyUsers users = BodyUsers.of(message.getLargeBody());
       stays = users != null && users.staysAfter(page, message.getLargeBody());
     } catch (Throwable fault) {
-      keepFileAfter(fault, message.toMessage());
+      stays = BodyFaults.keepIfShared(fault, message.toMessage(), page);
     }
-    if (stays || MISCOUNTED.contains(message.getMessageID())) {
+    if (stays) {
       // The broker lowers this count next, which must not cancel out a delivery in progress.
       message.toMessage().usageUp();
     } else {
@@ -141,14 +128,14 @@ public final class SharedBodyHooks {
   public static int releaseIfUnused(Message listed, Page page) {
     Message released = listed;
     try {
-      BodyUsers users = usersOf(listed);
+      BodyUsers users = BodyUsers.of(listed);
       if (users != null) {
         Message routed = users.asRouted(listed);
         boolean stays = users.staysAfter(page, ((LargeServerMessage) listed).getLargeBody());
         released = routed != null ? routed : stays ? null : listed;
       }
     } catch (Throwable fault) {
-      keepFileAfter(fault, listed);
+      BodyFaults.keepIfShared(fault, listed, page);
     }
     return released == null ? listed.getUsage() : released.usageDown();
   }
@@ -159,14 +146,14 @@ public final class SharedBodyHooks {
    * queue that still has the message in memory.
    */
   public static void countDownUnlessShared(Queue queue, MessageReference paged, Object operation) {
+    Message message = paged.getMessage();
     try {
-      Message message = paged.getMessage();
-      BodyUsers users = usersOf(message);
+      BodyUsers users = BodyUsers.of(message);
       if (users != null && users.asRouted(message) == message) {
         return;
       }
     } catch (Throwable fault) {
-      keepFileAfter(fault, paged.getMessage());
+      BodyFaults.keepIfShared(fault, message, null);
     }
     queue.refDown(paged);
   }
@@ -177,11 +164,8 @@ public final class SharedBodyHooks {
    * pages, so if those have gone already it is deleted here.
    */
   public static boolean keepsFileAtRelease(LargeBody body) {
-    if (MISCOUNTED.contains(body.getMessageID())) {
-      return true;
-    }
     try {
-      BodyUsers users = usersOf(body);
+      BodyUsers users = BodyUsers.of(body);
       if (users != null && !body.isPaged()) {
         return users.staysAfterMemory(body);
       }
@@ -190,16 +174,13 @@ public final class SharedBodyHooks {
       }
       return false;
     } catch (Throwable fault) {
-      LOG.fault(TASK, fault);
-      MISCOUNTED.add(body.getMessageID());
-      return true;
+      return BodyFaults.keepIfShared(fault, body);
     }
   }
 
   /** Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. */
   public static boolean keepsFileAtDeletion(LargeBody body) {
-    boolean stays =
-        body.isPaged() ? MISCOUNTED.contains(body.getMessageID()) : keepsFileAtRelease(body);
+    boolean stays = body.isPaged() ? isMiscounted(body) : keepsFileAtRelease(body);
     if (!stays) {
       forget(body);
     }
@@ -209,7 +190,7 @@ public final class SharedBodyHooks {
   /** The file is being deleted: after its last user, or because an address drops the message. */
   public static void forget(LargeBody body) {
     try {
-      BodyUsers users = usersOf(body);
+      BodyUsers users = BodyUsers.of(body);
       if (users != null) {
         users.forget(body);
       }
@@ -225,19 +206,21 @@ public final class SharedBodyHooks {
       if (body == null || body.getStorageManager() == null) {
         return false;
       }
-      usersOn(body.getStorageManager()).routing(message);
+      BodyUsers.on(body.getStorageManager()).routing(message);
       message.usageUp();
       return true;
     } catch (Throwable fault) {
-      keepFileAfter(fault, message);
+      BodyFaults.keepOncePaged(fault, message);
       return false;
     }
   }
 
-  private static void keepFileAfter(Throwable fault, Message message) {
-    LOG.fault(TASK, fault);
-    if (message.isLargeMessage()) {
-      MISCOUNTED.add(message.getMessageID());
+  private static boolean isMiscounted(LargeBody body) {
+    try {
+      BodyUsers users = BodyUsers.of(body);
+      return users != null && users.isMiscounted(body);
+    } catch (Throwable fault) {
+      return BodyFaults.keepIfShared(fault, body);
     }
   }
 
@@ -252,19 +235,5 @@ public final class SharedBodyHooks {
       LOG.fault(TASK, fault);
     }
     message.usageDown();
-  }
-
-  private static BodyUsers usersOn(StorageManager storage) {
-    BodyUsers known = USERS.get(storage);
-    return known != null ? known : USERS.put(storage, null, new BodyUsers());
-  }
-
-  private static @Nullable BodyUsers usersOf(Message message) {
-    return message.isLargeMessage() ? usersOf(BodyUsers.bodyOf(message)) : null;
-  }
-
-  private static @Nullable BodyUsers usersOf(@Nullable LargeBody body) {
-    StorageManager storage = body == null ? null : body.getStorageManager();
-    return storage == null ? null : USERS.get(storage);
   }
 }
