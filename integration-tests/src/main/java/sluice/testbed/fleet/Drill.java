@@ -74,13 +74,12 @@ public final class Drill implements AutoCloseable {
 
   /** The battery of {@code a} runs low, and its radio has slowed down to save power. */
   public Drill drain() throws Exception {
-    String battery = "battery: {bean: 'testbed:type=Dial', attribute: Value}";
     field.broker("a").turnDial(80);
-    field.configure("a", "", battery);
+    field.configure("a", "", Field.BATTERY);
     field.door("a").delay(25);
     converse(field.mobileUrl(field.door("a")), "c", 50);
     field.broker("a").turnDial(15);
-    return run("a", "drain", id + "-mobile", "", battery);
+    return run("a", "drain", id + "-mobile", "", Field.BATTERY);
   }
 
   /** The bridge from {@code a} to {@code c} fades. Only on Classic. */
@@ -107,10 +106,7 @@ public final class Drill implements AutoCloseable {
 
   /** Drains one broker after another under a client that sends and receives as fast as it can. */
   public Drill shuttle(int moves) throws Exception {
-    String keys =
-        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: {client-id: "
-            + id
-            + "-mobile}";
+    String keys = Field.BATTERY + "\nact: drain\nmovable: {client-id: " + id + "-mobile}";
     for (String name : Field.NAMES) {
       field.broker(name).turnDial(100);
       field.configure(name, "", keys);

@@ -35,6 +35,10 @@ import sluice.testbed.Reports;
 public final class Field implements AutoCloseable {
   public static final List<String> NAMES =
       Collections.unmodifiableList(Arrays.asList("a", "b", "c"));
+
+  /** The fleet key that has a broker read its charge from its dial. */
+  public static final String BATTERY = "battery: {bean: 'testbed:type=Dial', attribute: Value}";
+
   static final String TRUSTING = "trustAll=true&verifyHost=false";
   private static final long PATIENCE_NANOS = SECONDS.toNanos(60);
 

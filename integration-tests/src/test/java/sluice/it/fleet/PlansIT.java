@@ -81,7 +81,7 @@ class PlansIT extends FieldTest {
     field.bridge("a", "b").delay(60);
     // Too little charge to take a client, so the choice does not depend on measured delays.
     field.broker("c").turnDial(22);
-    field.configure("c", "", "battery: {bean: 'testbed:type=Dial', attribute: Value}");
+    field.configure("c", "", Field.BATTERY);
     field.await("a", "brokers", "name", "c", "battery", "0.22");
 
     Drill drill = drill().drain();
@@ -317,10 +317,7 @@ class PlansIT extends FieldTest {
 
   private void drainAllFromA() throws Exception {
     field.broker("a").turnDial(10);
-    field.configure(
-        "a",
-        "",
-        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: all");
+    field.configure("a", "", Field.BATTERY + "\nact: drain\nmovable: all");
   }
 
   private void awaitStays(String client, String reason) throws Exception {
@@ -348,10 +345,7 @@ class PlansIT extends FieldTest {
               }
             });
     field.broker("a").turnDial(10);
-    field.configure(
-        "a",
-        "",
-        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: {client-id: worker}");
+    field.configure("a", "", Field.BATTERY + "\nact: drain\nmovable: {client-id: worker}");
 
     Session source = clients.session(field.broker("a").nativeUrl(), null);
     Traffic.send(

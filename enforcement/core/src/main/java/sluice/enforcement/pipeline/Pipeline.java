@@ -67,8 +67,7 @@ public final class Pipeline implements QosRuntime {
     versionRequests = () -> new ShapedVersionRequest(shaping);
     application = new ApplicationGates(enforcer, shaping, contentRemoval, events, log, agent);
     endOfAbandonedRecords =
-        new SerialDispatchTrigger(
-            enforcer,
+        newTrigger(
             () -> {
               enforcer.settlements.endAbandoned();
               return false;
