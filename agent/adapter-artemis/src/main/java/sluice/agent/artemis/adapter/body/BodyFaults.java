@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Logs a fault in one of the {@link SharedBodyHooks}, and limits its harm. A body file that may be
  * shared stays, since deleting it too early would lose the message. Any other is left to the
- * broker, so that a lasting fault does not fill the disk. So is a file about which a second fault
- * lets nothing be known.
+ * broker, so that a lasting fault does not fill the disk. The broker also decides where nothing is
+ * known: after a second fault here, or one in listing the {@link EarlierPages}.
  */
 final class BodyFaults {
   private BodyFaults() {}
@@ -32,7 +32,10 @@ final class BodyFaults {
     return handle(fault, () -> mark(body, null));
   }
 
-  /** For a message that is being routed to several addresses. */
+  /**
+   * For a message on its way to several addresses. Its pages will not be counted, so its file stays
+   * if any address pages it.
+   */
   static void keepOncePaged(Throwable fault, Message message) {
     handle(
         fault,

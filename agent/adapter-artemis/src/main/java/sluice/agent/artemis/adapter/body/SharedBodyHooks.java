@@ -135,7 +135,7 @@ public final class SharedBodyHooks {
         released = routed != null ? routed : stays ? null : listed;
       }
     } catch (Throwable fault) {
-      BodyFaults.keepIfShared(fault, listed, page);
+      released = BodyFaults.keepIfShared(fault, listed, page) ? null : listed;
     }
     return released == null ? listed.getUsage() : released.usageDown();
   }
@@ -178,7 +178,10 @@ public final class SharedBodyHooks {
     }
   }
 
-  /** Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. */
+  /**
+   * Before 2.24 a release deletes the file directly. Returns true to keep the broker from that.
+   * There, a copy that was read from a page file does not count as paged.
+   */
   public static boolean keepsFileAtDeletion(LargeBody body) {
     boolean stays = body.isPaged() ? isMiscounted(body) : keepsFileAtRelease(body);
     if (!stays) {

@@ -170,7 +170,7 @@ public final class QueueOrderHooks {
     try {
       PendingMessageCursor cursor = queue.getMessages();
       if (cursor instanceof SortedCursor) {
-        if (((SortedCursor) cursor).pageIns.holdUpDispatch()) {
+        if (((SortedCursor) cursor).pageIns.holdsUpDispatch()) {
           return Collections.emptyIterator();
         }
         QueueSchedule schedule = ((SortedCursor) cursor).buffer.schedule;
@@ -189,7 +189,8 @@ public final class QueueOrderHooks {
 
   /**
    * Makes a sorted queue act as a prioritized one, which merges what it paged in with its page
-   * before it dispatches.
+   * before it dispatches. This thread is thereby listing what it took, and so does not hold up its
+   * own dispatch.
    */
   public static boolean mergesFirst(Queue queue, Queue self) {
     PendingMessageCursor cursor = queue.getMessages();

@@ -44,7 +44,7 @@ final class UnlistedPageIns {
   }
 
   /** Whether nothing may be dispatched for now. If so, the queue is woken later. */
-  boolean holdUpDispatch() {
+  boolean holdsUpDispatch() {
     if (!hasSome) {
       return false;
     }
