@@ -17,6 +17,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.agent.cli.view.ScriptedQueue.Content;
 import sluice.agent.telemetry.diagnosis.Diagnosis;
 import sluice.agent.telemetry.diagnosis.trouble.Finding;
@@ -150,6 +152,29 @@ class DiagnosisTest {
                     .consumer("batcher", "", at -> 5 * at, at -> 0)
                     .consumer("single", "", at -> 0, at -> 5 * at)))
         .isEmpty();
+  }
+
+  /** At the end, the last commit has left the queue empty, or the first is still to come. */
+  @ParameterizedTest
+  @ValueSource(ints = {7, 60})
+  void aBatchThatIsBeingFilledIsNoBacklog(int secondsPerBatch) throws IOException {
+    ScriptedQueue audit =
+        queue("audit")
+            .consumer(
+                "batcher",
+                "",
+                at -> 10 * (at % secondsPerBatch),
+                at -> 10 * (at - at % secondsPerBatch))
+            .consumer("single", "", at -> 0, at -> 10 * at)
+            .arrivals("large-tenant", 19, PLAIN)
+            .arrivals("small-tenant", 1, PLAIN);
+
+    assertThat(audit.diagnose()).map(each -> each.trouble).isEmpty();
+  }
+
+  @Test
+  void aFloodIsFoundBesideABatchThatIsBeingFilled() throws IOException {
+    only(flood("readings", "loop").consumer("batcher", "", at -> at, at -> 0), "flooding-producer");
   }
 
   @Test

@@ -144,14 +144,20 @@ final class ScriptedQueue implements InspectedQueue {
             + ":1388 01 00010000:00000000 00:00000000 00000000 0";
     SendQueues sockets =
         new SendQueues(List.of("  sl  local_address rem_address", isClogged ? line : "  sl"));
-    recording.inspect(List.of(reader -> reader.accept(this)), sockets);
+    recording.inspect(List.of(this::showUnlessEmpty), sockets);
     while (second < SECONDS_WATCHED) {
       second++;
       eachSecond.forEach(Runnable::run);
-      recording.inspect(List.of(reader -> reader.accept(this)), sockets);
+      recording.inspect(List.of(this::showUnlessEmpty), sockets);
     }
     recording.end();
     return Troubles.in(recording);
+  }
+
+  private void showUnlessEmpty(Consumer<InspectedQueue> reader) {
+    if (waiting() > 0 || consumers().stream().anyMatch(each -> each.unacknowledged > 0)) {
+      reader.accept(this);
+    }
   }
 
   private ScriptedQueue times(int perSecond, Runnable action) {

@@ -75,10 +75,10 @@ public final class ConsumerHistory {
   }
 
   /**
-   * Whether it has acknowledged all that it had in one step. Its unacknowledged messages are then
-   * done rather than waiting.
+   * Whether its unacknowledged messages may be done rather than waiting. Either it has been seen to
+   * acknowledge all that it had in one step, or it takes messages and has acknowledged none yet.
    */
-  public boolean acknowledgesInBatches() {
-    return acknowledgesInBatches;
+  public boolean mayBeFillingBatch() {
+    return acknowledgesInBatches || (acknowledged() == 0 && growth() != 0);
   }
 }

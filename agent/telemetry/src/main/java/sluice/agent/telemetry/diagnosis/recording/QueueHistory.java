@@ -94,7 +94,7 @@ public final class QueueHistory {
   public double waitSeconds() {
     long done =
         consumers().stream()
-            .filter(ConsumerHistory::acknowledgesInBatches)
+            .filter(ConsumerHistory::mayBeFillingBatch)
             .mapToLong(ConsumerHistory::unacknowledged)
             .sum();
     return rate() == 0 ? 0 : (messages() - done) / rate();

@@ -40,12 +40,10 @@ final class HoardedPrefetch {
     return idle.isEmpty() ? null : describe(queue, hoarder, idle, recording);
   }
 
-  /** One that has not acknowledged yet while it gets more may be filling a batch. */
   private static boolean hoards(ConsumerHistory consumer) {
     return consumer.unacknowledged() >= SMALLEST_HOARD
         && consumer.seconds() >= Words.LONG_WAIT_SECONDS
-        && !consumer.acknowledgesInBatches()
-        && (consumer.acknowledged() > 0 || consumer.growth() == 0)
+        && !consumer.mayBeFillingBatch()
         && hoardSeconds(consumer) >= Words.LONG_WAIT_SECONDS;
   }
 
