@@ -333,12 +333,12 @@
           <forkCount>${tests.forks}</forkCount>
           <!-- The packages with the longest tests come first, so that the forks end together. -->
           <runOrder>reversealphabetical</runOrder>
-          <argLine>${tests.jvm}</argLine>
+          <!-- Maven would empty a system property that holds only the fork's number. -->
+          <argLine>${tests.jvm} -Dsluice.fork=${surefire.forkNumber}</argLine>
           <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
             <sluice.version>${project.version}</sluice.version>
-            <sluice.fork>${surefire.forkNumber}</sluice.fork>
             <sluice.maven>${maven.home}</sluice.maven>
             <sluice.repository>${settings.localRepository}</sluice.repository>
             <sluice.brokers>${project.build.directory}/brokers</sluice.brokers>
