@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Logs a fault in one of the {@link SharedBodyHooks}, and limits its harm. A body file that may be
  * shared stays, since deleting it too early would lose the message. Any other is left to the
  * broker, so that a lasting fault does not fill the disk. The broker also decides where nothing is
- * known: after a second fault here, or one in listing the {@link EarlierPages}.
+ * known: after a second fault here, or after a fault while finding the {@link EarlierPages}.
  */
 final class BodyFaults {
   private BodyFaults() {}

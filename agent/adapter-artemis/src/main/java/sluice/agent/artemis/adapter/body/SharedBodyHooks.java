@@ -179,8 +179,9 @@ public final class SharedBodyHooks {
   }
 
   /**
-   * Before 2.24 a release deletes the file directly. Returns true to keep the broker from that.
-   * There, a copy that was read from a page file does not count as paged.
+   * Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. In
+   * those releases {@code isPaged} is false for a copy that was read from a page file, so such a
+   * copy is treated like one in memory.
    */
   public static boolean keepsFileAtDeletion(LargeBody body) {
     boolean stays = body.isPaged() ? isMiscounted(body) : keepsFileAtRelease(body);

@@ -189,8 +189,8 @@ public final class QueueOrderHooks {
 
   /**
    * Makes a sorted queue act as a prioritized one, which merges what it paged in with its page
-   * before it dispatches. This thread is thereby listing what it took, and so does not hold up its
-   * own dispatch.
+   * before it dispatches. That merge lists this thread's page-in for dispatch, so {@link
+   * UnlistedPageIns} must no longer hold up dispatch for it.
    */
   public static boolean mergesFirst(Queue queue, Queue self) {
     PendingMessageCursor cursor = queue.getMessages();
