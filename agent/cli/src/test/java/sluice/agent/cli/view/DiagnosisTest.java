@@ -18,7 +18,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import sluice.agent.cli.view.ScriptedQueue.Content;
 import sluice.agent.telemetry.diagnosis.Diagnosis;
 import sluice.agent.telemetry.diagnosis.trouble.Finding;
@@ -78,6 +78,11 @@ class DiagnosisTest {
         new ScriptedQueue(Address.Kind.TOPIC, "images")
             .consumer("far", "", at -> 75, at -> 25 * at);
     images.isClogged = true;
+    return withImagesAndAlerts(images, alerts, alertMillis);
+  }
+
+  private static ScriptedQueue withImagesAndAlerts(
+      ScriptedQueue images, String alerts, long alertMillis) {
     return images
         .deliveries("far", images.address, 25, PLAIN, 40_000, ACKNOWLEDGED, 3000)
         .deliveries(
@@ -143,7 +148,7 @@ class DiagnosisTest {
     assertThat(
             cures(
                 queue("audit")
-                    .consumer("batcher", "", at -> 5 * (at % 7), at -> 35 * (at / 7))
+                    .consumer("batcher", "", at -> 1 + 5 * (at % 7), at -> 35 * (at / 7))
                     .consumer("single", "", at -> 0, at -> 5 * at)))
         .isEmpty();
     assertThat(
@@ -154,22 +159,44 @@ class DiagnosisTest {
         .isEmpty();
   }
 
-  /** At the end, the last commit has left the queue empty, or the first is still to come. */
+  /** A commit that empties the queue ends its history, so only the first case is seen to batch. */
   @ParameterizedTest
-  @ValueSource(ints = {7, 60})
-  void aBatchThatIsBeingFilledIsNoBacklog(int secondsPerBatch) throws IOException {
+  @CsvSource({"7, 1", "7, 0", "60, 0"})
+  void aBatchThatIsBeingFilledNeedsNoCure(int secondsPerBatch, int leftAfterCommit)
+      throws IOException {
     ScriptedQueue audit =
         queue("audit")
             .consumer(
                 "batcher",
                 "",
-                at -> 10 * (at % secondsPerBatch),
+                at -> leftAfterCommit + 10 * (at % secondsPerBatch),
                 at -> 10 * (at - at % secondsPerBatch))
             .consumer("single", "", at -> 0, at -> 10 * at)
             .arrivals("large-tenant", 19, PLAIN)
             .arrivals("small-tenant", 1, PLAIN);
 
-    assertThat(audit.diagnose()).map(each -> each.trouble).isEmpty();
+    assertThat(cures(audit)).map(each -> each.trouble).isEmpty();
+  }
+
+  @Test
+  void aWorkerThatTakesManyJobsAndAcknowledgesNoneGetsARemark() throws IOException {
+    List<Finding> found =
+        queue("renders")
+            .consumer("hung", "", at -> 200 + 5 * at, at -> 0)
+            .consumer("other", "", at -> 0, at -> 10 * at)
+            .diagnose();
+
+    assertThat(found).noneMatch(Finding::hasCure);
+    assertThat(textOf(found)).contains("'hung' at 127.0.0.1 has 300", "acknowledged none in 20 s");
+  }
+
+  @Test
+  void aWorkerWhoseJobsOnlyExpireIsNotFillingABatch() throws IOException {
+    only(
+        queue("renders")
+            .consumer("hung", "", at -> 1000 - at, at -> 0)
+            .consumer("idle", "", at -> 0, at -> 0),
+        "hoarded-prefetch");
   }
 
   @Test
@@ -310,6 +337,17 @@ class DiagnosisTest {
     proxied.isClogged = false;
 
     only(proxied, "full-link");
+  }
+
+  @Test
+  void equalDelaysUntilOneCommitAreNoFullLink() throws IOException {
+    ScriptedQueue batched =
+        new ScriptedQueue(Address.Kind.TOPIC, "images")
+            .consumer("far", "", at -> 1 + 25 * (at % 6), at -> 150 * (at / 6));
+
+    assertThat(cures(withImagesAndAlerts(batched, "alerts", 3000)))
+        .map(each -> each.trouble)
+        .isEmpty();
   }
 
   @Test

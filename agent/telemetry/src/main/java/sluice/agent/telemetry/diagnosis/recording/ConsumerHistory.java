@@ -79,6 +79,6 @@ public final class ConsumerHistory {
    * acknowledge all that it had in one step, or it takes messages and has acknowledged none yet.
    */
   public boolean mayBeFillingBatch() {
-    return acknowledgesInBatches || (acknowledged() == 0 && growth() != 0);
+    return acknowledgesInBatches || (acknowledged() == 0 && growth() > 0);
   }
 }

@@ -65,7 +65,7 @@ final class FullLink {
             && consumer.rate() > 0
             && consumer.seconds() >= Words.LONG_WAIT_SECONDS
             && (consumer.unsentBytesShare() >= LEAST_UNSENT_SHARE
-                || delaysLightTraffic(deliveries, recording))) {
+                || (!consumer.mayBeFillingBatch() && delaysLightTraffic(deliveries, recording)))) {
           links
               .computeIfAbsent(host, unused -> new FullLink(host, recording))
               .add(queue, consumer, deliveries.meanBytes());
@@ -79,7 +79,8 @@ final class FullLink {
 
   /**
    * Whether light traffic to the same host takes just as long, as it does when both stand in one
-   * queue. That also shows a queue beyond a proxy, which leaves the broker's socket empty.
+   * queue. That also shows a queue beyond a proxy, which leaves the broker's socket empty. Messages
+   * that are acknowledged in one batch take equally long on any link.
    */
   private static boolean delaysLightTraffic(DeliveryRecord heavy, Recording recording) {
     double delay = heavy.meanAtConsumerSeconds();

@@ -1,6 +1,7 @@
 package sluice.agent.telemetry.diagnosis.trouble;
 
 import org.jspecify.annotations.Nullable;
+import sluice.agent.telemetry.diagnosis.recording.ConsumerHistory;
 import sluice.agent.telemetry.diagnosis.recording.QueueHistory;
 
 /** Remarks on a backlog that no policy would shorten. */
@@ -13,10 +14,9 @@ final class PlainBacklog {
   static @Nullable Finding in(QueueHistory queue) {
     boolean isStill = queue.rate() == 0 && queue.waiting() >= SMALLEST;
     if (!isStill && queue.waitSeconds() < LONG_SECONDS) {
-      return null;
+      return atSilentConsumer(queue);
     }
-    Finding remark =
-        new Finding("backlog").title("There is a backlog in " + Words.place(queue.address));
+    Finding remark = remarkOn(queue);
     if (isStill) {
       return remark.evidence(
           queue.waiting()
@@ -31,6 +31,32 @@ final class PlainBacklog {
             queue.growth() < 0
                 ? "It is shrinking, and nothing was seen to wait behind it that should not."
                 : "Nothing was seen that sets some messages apart. It needs more consumers, or fewer messages.");
+  }
+
+  /** The broker cannot tell a long batch from a consumer that hangs, so the operator must. */
+  private static @Nullable Finding atSilentConsumer(QueueHistory queue) {
+    for (ConsumerHistory consumer : queue.consumers()) {
+      if (queue.address.isQueue()
+          && consumer.acknowledged() == 0
+          && consumer.unacknowledged() >= SMALLEST
+          && consumer.seconds() >= LONG_SECONDS) {
+        return remarkOn(queue)
+            .evidence(
+                "Consumer "
+                    + Words.client(consumer.client())
+                    + " has "
+                    + consumer.unacknowledged()
+                    + " messages, and acknowledged none in "
+                    + Words.time(consumer.seconds())
+                    + ".")
+            .evidence("It hangs, unless it acknowledges in large batches.");
+      }
+    }
+    return null;
+  }
+
+  private static Finding remarkOn(QueueHistory queue) {
+    return new Finding("backlog").title("There is a backlog in " + Words.place(queue.address));
   }
 
   /** The sentence that gives a backlog's size and pace. */
