@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.Connection;
 import org.apache.activemq.broker.TransportConnection;
@@ -126,9 +127,23 @@ final class ClassicSetUps extends ClassicStores {
     deadLetters.setQueuePrefix("");
     deadLetters.setQueueSuffix(".dead");
     deadLetters.setProcessNonPersistent(true);
-    PolicyEntry policy = new PolicyEntry();
+    PolicyEntry policy = new NoExpiryCheckDuringMoves();
     policy.setDeadLetterStrategy(deadLetters);
     policy.setExpireMessagesPeriod(1000);
     return policy;
+  }
+
+  /**
+   * Turns off the check for expiry in the queues that messages are moved from, whose names end in
+   * {@code source}. On a stock broker too, a move misses what that check is just paging in.
+   */
+  private static final class NoExpiryCheckDuringMoves extends PolicyEntry {
+    @Override
+    public void configure(Broker broker, Queue queue) {
+      super.configure(broker, queue);
+      if (queue.getName().endsWith(".source")) {
+        queue.setExpireMessagesPeriod(0);
+      }
+    }
   }
 }

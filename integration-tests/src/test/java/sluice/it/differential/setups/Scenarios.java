@@ -267,14 +267,14 @@ final class Scenarios {
   }
 
   private void moved() {
-    String first = create(near, family + "first");
-    String second = create(near, family + "second");
-    produce("queue://" + first);
+    String source = create(near, family + "source");
+    String target = create(near, family + "target");
+    produce("queue://" + source);
     // A stock Classic cannot select past what its memory holds.
     boolean all = treatment.spilling() || oneIn(2);
-    afterSending.add(new AtBroker(near, "move " + first + " " + second + (all ? "" : " " + RED)));
-    consume(first, all ? ALL.negate() : IS_RED.negate(), true);
-    consume(second, all ? ALL : IS_RED, oneIn(2));
+    afterSending.add(new AtBroker(near, "move " + source + " " + target + (all ? "" : " " + RED)));
+    consume(source, all ? ALL.negate() : IS_RED.negate(), true);
+    consume(target, all ? ALL : IS_RED, oneIn(2));
   }
 
   private void bridged() {
